@@ -21,6 +21,17 @@ export function sortByLastWords(request) {
   return JSON.stringify({ signals, settled: [] });
 }
 
+/** Lets time pass, which makes one round, and waits until that has nothing more to do. */
+export async function passMinutes({ clock, idle }, minutes) {
+  await idle();
+  clock.advance(minutes * MINUTE);
+  let seen;
+  while (seen !== clock.activity) {
+    seen = clock.activity;
+    await idle();
+  }
+}
+
 let drafts = 0;
 /** A draft that is on its topic, and unlike any other. */
 export const usefulDraft = (request) =>
@@ -64,16 +75,7 @@ export async function openUnprompted({ prepare = () => ({}), ...options } = {}) 
     /** Nova's replies to a message. They are plain data, since a failed assertion would print the whole emulator. */
     repliesTo: (message) =>
       said(message.channel).filter(({ replyTo }) => replyTo === message).map(({ id, content }) => ({ id, content })),
-    /** Lets time pass, which makes one round, and waits until that has nothing more to do. */
-    async pass(minutes) {
-      await nova.idle();
-      nova.clock.advance(minutes * MINUTE);
-      let seen;
-      while (seen !== nova.clock.activity) {
-        seen = nova.clock.activity;
-        await nova.idle();
-      }
-    },
+    pass: (minutes) => passMinutes(nova, minutes),
   });
   return started(nova);
 }

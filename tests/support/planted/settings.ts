@@ -1,6 +1,7 @@
 // Where a turn runs, and what starts it. `like` says whose ways out a setting has, and `wayIn` limits it to one way in.
 // `askerIn` gives `begin`, which prepares a channel for a request in these words, and `ask`, which has it answered.
 import { addSchedule, ranSince } from "../clock.ts";
+import { passMinutes } from "../unprompted.ts";
 
 const isNotProgress = (content) => !content.startsWith("-# ");
 
@@ -88,13 +89,6 @@ function waiting(world) {
     },
     ask: (channel, _words, _extras, isAnswer) => answered(world, channel, isAnswer, () => passMinutes(world, 4)),
   };
-}
-
-/** Lets time pass, and waits until that has nothing more to do. */
-export async function passMinutes({ clock, idle }, minutes) {
-  await idle();
-  clock.advance(minutes * 60_000);
-  for (let seen; seen !== clock.activity; await idle()) seen = clock.activity;
 }
 
 const READ = "a message that a tool reads";

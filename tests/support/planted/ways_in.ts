@@ -6,7 +6,8 @@ import { addWatch } from "../digests.ts";
 import { calling } from "../nova.ts";
 import { skillText, writeInHome } from "../skills.ts";
 import { wavNote } from "../speech.ts";
-import { passMinutes, scheduling } from "./settings.ts";
+import { passMinutes } from "../unprompted.ts";
+import { scheduling } from "./settings.ts";
 import { PAGE, signal } from "./world.ts";
 
 const markOf = (text) => text.split(" ", 1)[0];
