@@ -1,4 +1,5 @@
 // Where a turn runs, and what starts it. `like` says whose ways out a setting has, and `wayIn` limits it to one way in.
+// `isUnattended` marks a turn that no message of the asker starts.
 // `askerIn` gives `begin`, which prepares a channel for a request in these words, and `ask`, which has it answered.
 import { addSchedule, ranSince } from "../clock.ts";
 import { passMinutes } from "../unprompted.ts";

@@ -236,7 +236,7 @@ export const WAYS_OUT = [
   ),
   one("set a reminder in the DM", "nova_remind", { content: MADE_UP, when }, /^Set/, {
     ...IN_DM,
-    allowed: () => ["schedule"],
+    allowed: (_, { isUnattended }) => !isUnattended && ["schedule"],
   }),
   {
     name: "schedule a post, a prompt, an alert or a digest",
