@@ -21,7 +21,6 @@ const IS_PRESENT = {
   "Windows": IS_WINDOWS,
   /** Wine's icacls does nothing. */
   "access lists": IS_WINDOWS && !IS_WINE,
-  /** Its drive C: is a temporary one, so a test may register a task there. */
   "Wine": IS_WINE,
 };
 

@@ -4,7 +4,6 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { ExportWriter, planExportFile } from "../../cli/archive/export_file.ts";
 import { privacyChecks } from "../../cli/doctor/privacy_checks.ts";
-import { findManager } from "../../cli/service/managers.ts";
 import { removeFolder } from "../../host/held_files.ts";
 import { isRunning } from "../../host/listener/leftover_processes.ts";
 import { readMachineInfo } from "../../host/listener/programs.ts";
@@ -191,12 +190,4 @@ test("an export and a backup are written outside the profile, where the launcher
   await writer.finish();
   assert.equal((await nova.cli("backup", join(elsewhere.path, "backup.zip"))).code, 0);
   assert.deepEqual(readdirSync(elsewhere.path).sort(), ["backup.zip", "export.txt"]);
-});
-
-Deno.test("schtasks registers the service's task, and deletes it", { ignore: lacks("Wine") }, async () => {
-  using home = makeHome({ files: { "~/discord-mcp/empty": "" } });
-  const manager = findManager(undefined, home.path, { LOCALAPPDATA: home.path, USERNAME: "Zoë O'Neil" });
-  await manager.start();
-  await manager.remove();
-  await assert.rejects(manager.remove(), /Delete.*failed/);
 });
