@@ -50,6 +50,8 @@ Deno.test("an ignored or unknown person's packets are not even decrypted, and wh
   const { alice, child } = call;
   const bob = await joinCall(call.lounge, call.bob);
   await alice.say(LOW, AT_ONCE);
+  // Her packets may still be on their way, and must come while she is unknown.
+  await bob.hear(alice.user, 500);
   await bob.say(HIGH.slice(0, 12), AT_ONCE);
   assert.equal((await child.next("speaking")).userId, bob.user.id);
   await alice.hear(bob.user, 240);
