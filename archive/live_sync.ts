@@ -111,9 +111,8 @@ export class LiveSync implements Disposable {
       () => true,
     );
     if (!file || this.isStopped) return;
-    const lock = this.#lock = this.#open.use(
-      withArchiveErrors(() => Deno.openSync(lockPath(folder, guildId), { create: true, write: true, mode: 0o600 })),
-    );
+    this.#open.defer(() => this.#closeLock());
+    const lock = this.#openLock();
     // Another bot's listener may be keeping this server.
     if (!lock.tryLockSync(true)) await lock.lock(true);
     if (this.isStopped) return;
@@ -136,9 +135,20 @@ export class LiveSync implements Disposable {
   #setLive(isLive: boolean): void {
     if (isLive === this.#isShownLive) return;
     this.#isShownLive = isLive;
-    if (!isLive) this.#lock?.unlockSync();
+    // The file is closed because `unlockSync` throws on Deno's Windows build, at least under Wine.
+    if (!isLive) this.#closeLock();
     // Another bot's listener may have taken the lock. The next heartbeat makes a new `LiveSync`, which waits for it.
-    else if (!this.#lock?.tryLockSync(true)) this[Symbol.dispose]();
+    else if (!this.#openLock().tryLockSync(true)) this[Symbol.dispose]();
+  }
+
+  #openLock(): Deno.FsFile {
+    const path = lockPath(this.options.folder, this.options.guildId);
+    return this.#lock = withArchiveErrors(() => Deno.openSync(path, { create: true, write: true, mode: 0o600 }));
+  }
+
+  #closeLock(): void {
+    this.#lock?.close();
+    this.#lock = undefined;
   }
 
   #erase(work: (eraser: Eraser) => Promise<void>): void {
