@@ -9,10 +9,11 @@ import { dirname, join } from "node:path";
 import { fail } from "./packaging/bundle.ts";
 import { findWine, windowsDeno } from "./wine.ts";
 
-/** The tests that start the real process and need no program but Deno, and those that replace open files. */
+/** The tests that start the real process and need no program but Deno, and those that lock or replace open files. */
 const END_TO_END = [
   "tests/!(real|packages)/*process_test.ts",
   "tests/cli/*_test.ts",
+  "tests/archive/mishaps_test.ts",
   "tests/real/processes/*process_test.ts",
   "tests/real/call_sandbox_test.ts",
   "tests/real/stand_in/backup_test.ts",
