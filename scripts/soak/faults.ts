@@ -6,6 +6,7 @@ const LONG_FULL_DISK = "disk full for ten seconds";
 const WRONG_CLOCK = "clock wrong";
 /** The long full disk comes once in this many faults. */
 const LONG_FULL_DISK_EVERY = 40;
+const CHILDREN = /mcp_server\/program\.js|acp_agent\.js|voice-call/;
 const CLOCK_ERRORS_MS = [5 * 60_000, -3_600_000, 400 * 86_400_000];
 
 /** Injects random faults, one at a time. */
@@ -13,8 +14,10 @@ export class Faults {
   counts = {};
   /** What `status` said at the end of each long full disk, where that did not name the disk. */
   unexplained = [];
+  #number = 0;
 
-  constructor(nova, monitor, clock, random) {
+  /** `kills` is "throughout", "early" or "none". `gapMs` is the mean time between two faults. */
+  constructor(nova, monitor, clock, random, { kills, gapMs }) {
     const { discord, discord: { gateway } } = nova;
     const some = (most) => 1 + Math.floor(random() * most);
     const during = async (rule, ms) => {
@@ -33,7 +36,7 @@ export class Faults {
       clock.set(Date.now() + 61_000);
       return delay(200).then(cause);
     };
-    this.random = random;
+    Object.assign(this, { random, kills, gapMs });
     this.deadly = {
       "listener killed": () => withListener(kill),
       "disk full": () =>
@@ -51,13 +54,13 @@ export class Faults {
       if (state !== "recovering" || !/disk is full/.test(lastError)) this.unexplained.push(`${state} (${lastError})`);
       freeDisk();
     };
+    const killAll = (test) => monitor.processes.filter(test).forEach(({ pid }) => kill(pid));
+    const ofChildren = {
+      "agent killed": () => withListener((leader) => killAll(({ pid, group }) => group === leader && pid !== leader)),
+      "MCP server, ACP agent and call killed": () => killAll(({ command }) => CHILDREN.test(command)),
+    };
     this.others = {
-      "agent killed": () =>
-        withListener((leader) =>
-          monitor.processes.filter(({ pid, group }) => group === leader && pid !== leader).forEach(({ pid }) =>
-            kill(pid)
-          )
-        ),
+      ...kills !== "none" && ofChildren,
       "Gateway dropped": () => aMinuteLater(() => gateway.drop()),
       "Gateway silent": () => aMinuteLater(() => gateway.silence()),
       "resume refused": () => aMinuteLater(() => (gateway.forgetSessions(), gateway.drop())),
@@ -65,7 +68,9 @@ export class Faults {
         const late = [];
         await during(gateway.withhold((name, data) => name === "MESSAGE_CREATE" && late.push(data)), 400);
         for (const { id, channel_id } of [...late.reverse(), ...late]) {
-          gateway.repeat(discord.channels.get(channel_id).findMessage(id));
+          // Nova may have deleted a message of its own meanwhile.
+          const message = discord.channels.get(channel_id).findMessage(id);
+          if (message) gateway.repeat(message);
         }
       },
       "429": () => during(discord.fault({ times: some(8) }, { rateLimit: { retryAfter: 0.3, scope: "user" } }), 1000),
@@ -86,19 +91,24 @@ export class Faults {
     };
   }
 
-  async run(goesOn, isDeadly) {
-    for (let number = 0; goesOn(); number++) {
-      await delay(1000 + this.random() * 2000);
-      const [name, cause] = this.#choose(number, isDeadly());
+  async run(goesOn, progress) {
+    while (goesOn()) {
+      const until = performance.now() + this.gapMs * (0.5 + this.random());
+      while (goesOn() && performance.now() < until) await delay(100);
+      if (!goesOn()) return;
+      const isDeadly = this.kills === "throughout" || (this.kills === "early" && progress() < 0.1);
+      const [name, cause] = this.#choose(this.#number++, isDeadly);
       this.counts[name] = (this.counts[name] ?? 0) + 1;
       await cause();
     }
   }
 
   #choose(number, isDeadly) {
-    // Even the shortest run gets a wrong clock and a long full disk.
+    // Even the shortest run gets a wrong clock and, unless it has no kills, a long full disk.
     if (number === 0) return [WRONG_CLOCK, this.others[WRONG_CLOCK]];
-    if (number === 1 || (isDeadly && number % LONG_FULL_DISK_EVERY === 1)) return [LONG_FULL_DISK, this.longFullDisk];
+    if (number % LONG_FULL_DISK_EVERY === 1 && (isDeadly || (number === 1 && this.kills !== "none"))) {
+      return [LONG_FULL_DISK, this.longFullDisk];
+    }
     const kinds = Object.entries(isDeadly && this.random() < 0.4 ? this.deadly : this.others);
     // Each kind has its turn before any has another, so that a short run meets them all.
     const fewest = Math.min(...kinds.map(([name]) => this.counts[name] ?? 0));

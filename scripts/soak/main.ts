@@ -1,16 +1,7 @@
-// Runs the real listener, Codex and several MCP servers under random faults, then checks what was promised. For Linux.
-import { controlClock } from "../../tests/support/clock.ts";
-import { withCodex } from "../../tests/support/codex.ts";
-import { setCommunity } from "../../tests/support/community.ts";
-import { freePort } from "../../tests/support/dashboard.ts";
+// Runs the real listener with every feature under random faults, then checks what was promised. For Linux.
 import { readFlags } from "../packaging/bundle.ts";
-import { checkAll } from "./checks.ts";
-import { Faults } from "./faults.ts";
 import { soakLanding } from "./landing.ts";
-import { Load, scriptFor } from "./load.ts";
-import { ProcessMonitor } from "./process_monitor.ts";
-
-const CHANNELS = 12;
+import { soakRequests } from "./run.ts";
 
 const flags = readFlags({
   seed: { type: "string", default: "1" },
@@ -18,59 +9,53 @@ const flags = readFlags({
   // A listener that is killed cannot show a leak, so by default it is spared after the first tenth.
   // The last listener then has the rest of the first quarter to warm up.
   "kill-throughout": { type: "boolean" },
+  "no-kills": { type: "boolean" },
+  // `api` is Nova's own client of an OpenAI-compatible service, which is much faster than Codex.
+  agent: { type: "string", default: "codex" },
+  // How many requests are under way at once.
+  lanes: { type: "string", default: "5" },
+  "fault-seconds": { type: "string", default: "2" },
+  // The most requests between two checks.
+  part: { type: "string", default: "2500" },
+  // Keeps Nova's data there, and goes on from what an earlier run has kept.
+  folder: { type: "string" },
   // Each round is an undo, a merge and a worktree's removal, with a kill in each. `--requests 0` runs only these.
   rounds: { type: "string" },
 });
-const requests = Number(flags.requests);
+
+function refuse(message) {
+  console.error(message);
+  Deno.exit(2);
+}
+
+function numberOf(name, least, usual) {
+  const value = Number(flags[name] ?? usual);
+  return Number.isInteger(value) && value >= least ? value : refuse(`--${name} takes a whole number from ${least}.`);
+}
+
+if (!["codex", "api"].includes(flags.agent)) refuse("--agent is codex or api.");
+if (flags["kill-throughout"] && flags["no-kills"]) refuse("Give --kill-throughout or --no-kills, and not both.");
+const [seed, requests] = [numberOf("seed", 1), numberOf("requests", 0)];
+const rounds = numberOf("rounds", 0, flags["no-kills"] ? 0 : requests >= 1000 ? 24 : 8);
 
 /**
  * A seeded random sequence. The faults get their own, so that a seed gives the same faults however fast the machine is.
  */
 function sequence(offset) {
-  let state = Number(flags.seed) * 7919 + offset;
+  let state = seed * 7919 + offset;
   return () => (state = state * 48_271 % 2_147_483_647) / 2_147_483_647;
 }
 
-const rounds = Number(flags.rounds ?? (requests >= 1000 ? 24 : 8));
-const results = [requests === 0 || await soak(), rounds === 0 || await soakLanding(rounds, Number(flags.seed))];
+const options = {
+  requests,
+  partSize: numberOf("part", 1),
+  lanes: numberOf("lanes", 1),
+  agent: flags.agent,
+  kills: flags["kill-throughout"] ? "throughout" : flags["no-kills"] ? "none" : "early",
+  gapMs: numberOf("fault-seconds", 1) * 1000,
+  folder: flags.folder,
+  sequence,
+};
+console.log(`Seed ${seed}.`);
+const results = [requests === 0 || await soakRequests(options), rounds === 0 || await soakLanding(rounds, seed)];
 Deno.exit(results.every(Boolean) ? 0 : 1);
-
-async function soak() {
-  using clock = controlClock(Date.now());
-  await using nova = await setCommunity({
-    realProcess: true,
-    agent: withCodex(),
-    bot: { serverMembers: true },
-    discord: { validate: false, heartbeatMs: 1500 },
-    settings: ({ server }) => ({
-      webSearch: "disabled",
-      archive: { servers: { [server.id]: { channels: "all" } } },
-      coding: { workspaces: [{ id: "app", root: "~/app" }] },
-      dashboard: { port: freePort() },
-    }),
-    community: { chat: "allowlist", spamAction: "log" },
-    files: { "~/app/README.md": "" },
-    env: clock.env,
-  });
-  const channels = Array.from({ length: CHANNELS }, (_, index) => nova.server.addChannel(`room-${index}`));
-  const monitor = new ProcessMonitor(nova, ["--dms", "--servers", ...channels.flatMap(({ id }) => ["--channel", id])]);
-  const load = new Load(nova, channels, requests, sequence(2));
-  nova.model.script = scriptFor(load);
-  await monitor.start();
-
-  const faults = new Faults(nova, monitor, clock, sequence(1));
-  const isDeadly = () => flags["kill-throughout"] || load.progress < 0.1;
-  await Promise.all([load.run(), faults.run(() => load.progress < 1, isDeadly), monitor.watch(() => load.progress)]);
-  await load.settle(() => monitor.revive(), clock);
-  await nova.cli("stop");
-
-  console.log(
-    `Seed ${flags.seed}. ${Object.entries(faults.counts).map(([name, count]) => `${name}: ${count}`).join(", ")}.`,
-  );
-  const isSound = await checkAll(nova, load, monitor, faults, {
-    checksMemory: !flags["kill-throughout"] && requests >= 1000,
-  });
-  // Clear the log, or the test driver would throw on a crash that the checks have already reported.
-  nova.log = "";
-  return isSound;
-}
