@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { setTimeout as delay } from "node:timers/promises";
@@ -14,8 +14,8 @@ export class Checks {
   failures = {};
   #searchedUntil = 0;
 
-  constructor(nova, monitor) {
-    Object.assign(this, { nova, monitor });
+  constructor(nova, monitor, faults) {
+    Object.assign(this, { nova, monitor, faults });
   }
 
   get isSound() {
@@ -44,8 +44,8 @@ export class Checks {
   }
 
   /** After Nova has been stopped. */
-  async checkEnd(faults, { checksMemory }) {
-    const { monitor } = this;
+  async checkEnd({ checksMemory }) {
+    const { monitor, faults } = this;
     this.#checkLogAndFiles();
     for (let tries = 0; tries < 20 && monitor.processes.length > 0; tries++) await delay(250);
     const failures = {
@@ -74,9 +74,24 @@ export class Checks {
     for (const [what, found] of Object.entries(this.failures)) {
       console.log(`${what}: ${[...new Set(found)].slice(0, 20).join(", ") || "none"}`);
     }
-    if (this.isSound) return;
-    const warnings = this.nova.log.split("\n").filter((line) => !/ info /.test(line));
+    if (!this.isSound) this.#keepEvidence();
+  }
+
+  /** A failure may take hours to come again, so all that could explain it is kept. */
+  #keepEvidence() {
+    const { discord, log, folder } = this.nova;
+    const kept = Deno.makeTempDirSync({ prefix: "soak-failure-" });
+    const messages = [...discord.channels.values()].flatMap(({ messages }) => messages).sort((a, b) => a.at - b.at)
+      .map(({ id, at, channel, author, nonce, content }) =>
+        JSON.stringify([new Date(at), id, channel.name ?? "DM", author.username, nonce, content])
+      );
+    writeFileSync(join(kept, "messages.jsonl"), messages.join("\n"));
+    writeFileSync(join(kept, "listener.log"), log);
+    writeFileSync(join(kept, "faults.log"), this.faults.history.join("\n"));
+    cpSync(folder, join(kept, "data"), { recursive: true });
+    const warnings = log.split("\n").filter((line) => !/ info /.test(line));
     console.log(`\nThe listener's last warnings:\n${warnings.slice(-30).join("\n")}`);
+    console.log(`The last part's messages, faults and log, and Nova's data, are in ${kept}.`);
   }
 
   /** Reads only the files that have changed since the last time. */

@@ -14,6 +14,8 @@ export class Faults {
   counts = {};
   /** What `status` said at the end of each long full disk, where that did not name the disk. */
   unexplained = [];
+  /** When each fault of the latest part came. */
+  history = [];
   #number = 0;
 
   /** `kills` is "throughout", "early" or "none". `gapMs` is the mean time between two faults. */
@@ -92,6 +94,7 @@ export class Faults {
   }
 
   async run(goesOn, progress) {
+    this.history = [];
     while (goesOn()) {
       const until = performance.now() + this.gapMs * (0.5 + this.random());
       while (goesOn() && performance.now() < until) await delay(100);
@@ -99,6 +102,7 @@ export class Faults {
       const isDeadly = this.kills === "throughout" || (this.kills === "early" && progress() < 0.1);
       const [name, cause] = this.#choose(this.#number++, isDeadly);
       this.counts[name] = (this.counts[name] ?? 0) + 1;
+      this.history.push(`${new Date(Date.now()).toISOString()} ${name}`);
       await cause();
     }
   }

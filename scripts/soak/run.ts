@@ -38,7 +38,7 @@ export async function soakRequests({ requests, partSize, lanes, agent, kills, ga
   const places = [...nova.channels, nova.rooms.notes, nova.rooms.recall, nova.rooms.code, nova.rooms.studio];
   const monitor = new ProcessMonitor(nova, ["--dms", "--servers", ...places.flatMap(({ id }) => ["--channel", id])]);
   const faults = new Faults(nova, monitor, clock, sequence(1), { kills, gapMs });
-  const checks = new Checks(nova, monitor);
+  const checks = new Checks(nova, monitor, faults);
   const run = { nova, clock, monitor, faults, checks, lanes, channels: nova.channels, random: sequence(2) };
   await monitor.start();
   addCustomer(nova);
@@ -67,7 +67,7 @@ export async function soakRequests({ requests, partSize, lanes, agent, kills, ga
 
   const injected = Object.entries(faults.counts).map(([name, count]) => `${name}: ${count}`);
   console.log(`${made} requests, and ${monitor.revivals} new starts. ${injected.join(", ")}.`);
-  await checks.checkEnd(faults, { checksMemory: kills !== "throughout" && made === requests && made >= 1000 });
+  await checks.checkEnd({ checksMemory: kills !== "throughout" && made === requests && made >= 1000 });
   checks.print();
   saved.save(nova.home, Date.now() + NIGHT_MS);
   // Clear the log, or the test driver would throw on a crash that the checks have already reported.
