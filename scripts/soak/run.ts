@@ -26,7 +26,9 @@ import { setSoakStage } from "./stage.ts";
 const FEATURES = [Memory, Schedules, McpServers, McpClients, Acp, Pictures, Call];
 /** A channel gets at most 60 answers a minute, so the faster agent needs more of them. */
 const CHANNELS = { codex: 12, api: 36 };
-const [SETTLE_MS, NIGHT_MS] = [120_000, 25 * 3_600_000];
+/** Only five of the owner's requests may wait, so the usual window would allow ten a second at best. */
+const BATCH_WINDOW_MS = { codex: 500, api: 250 };
+const [REPORT_MS, SETTLE_MS, NIGHT_MS] = [30_000, 120_000, 25 * 3_600_000];
 
 /** Prints each check, and returns whether all have passed. */
 export async function soakRequests({ requests, partSize, lanes, agent, kills, gapMs, folder, sequence }) {
@@ -36,7 +38,8 @@ export async function soakRequests({ requests, partSize, lanes, agent, kills, ga
   const nova = await setSoakStage(cleanup, { clock, isCodex: agent === "codex", channelCount: CHANNELS[agent] });
   saved.restore(nova.home);
   const places = [...nova.channels, nova.rooms.notes, nova.rooms.recall, nova.rooms.code, nova.rooms.studio];
-  const monitor = new ProcessMonitor(nova, ["--dms", "--servers", ...places.flatMap(({ id }) => ["--channel", id])]);
+  const scopes = ["--dms", "--servers", ...places.flatMap(({ id }) => ["--channel", id])];
+  const monitor = new ProcessMonitor(nova, [...scopes, "--batch-window-ms", `${BATCH_WINDOW_MS[agent]}`]);
   const faults = new Faults(nova, monitor, clock, sequence(1), { kills, gapMs });
   const checks = new Checks(nova, monitor, faults);
   const run = { nova, clock, monitor, faults, checks, lanes, channels: nova.channels, random: sequence(2) };
@@ -96,9 +99,18 @@ async function runPart(run, part, progress) {
   };
   let isOver = false;
   const watching = monitor.watch(() => !isOver, progress);
+  const unfinished = new Set(features);
+  const reporting = setInterval(() => {
+    const names = [...unfinished].map(({ constructor }) => constructor.name).join(", ");
+    if (!part.goesOn) console.log(`The faults are over. Waiting for ${names || "Nova to come to rest"}.`);
+  }, REPORT_MS);
   await Promise.all(features.map((feature) => feature.prepare?.()));
-  await Promise.all([...features.map((feature) => feature.run?.()), faults.run(() => part.goesOn, progress)]);
+  await Promise.all([
+    ...features.map((feature) => Promise.resolve(feature.run?.()).then(() => unfinished.delete(feature))),
+    faults.run(() => part.goesOn, progress),
+  ]);
   const isSettled = await settle(run, features);
+  clearInterval(reporting);
   isOver = true;
   await watching;
   checks.add({ failures: { "Parts that never came to rest": isSettled ? [] : [`the one up to q${part.next.q}`] } });
