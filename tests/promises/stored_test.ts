@@ -1,13 +1,15 @@
 // Each folder of stored/ holds what one version wrote. STORE_AS=<name> makes another, and none is ever changed.
 import assert from "node:assert/strict";
-import { copyFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { folderOf } from "../../host/listener/plan.ts";
 import { addSchedule } from "../support/clock.ts";
 import { restartIds } from "../support/emulator/state/snowflake.ts";
+import { MEDIA_KEY, startMediaService } from "../support/media_service.ts";
 import { setProcessStage as setStage, turnOf } from "../support/nova.ts";
 import { startMcp } from "../support/product.ts";
+import { assertNewerIsThere, NEWER_SETTINGS, writeNewer } from "./since_3_1.ts";
 
 const STORED = join(import.meta.dirname, "stored");
 const POSTED_AT = Date.UTC(2026, 0, 2);
@@ -15,7 +17,7 @@ const POSTED_AT = Date.UTC(2026, 0, 2);
 /** The same people, with the same IDs, each time. */
 async function openCast() {
   restartIds();
-  const nova = await setStage();
+  const nova = await setStage({ env: { OPENROUTER_API_KEY: MEDIA_KEY } });
   const { server, home, bot, owner, general } = nova;
   const data = `${home.path}/.local/share/discord-mcp`;
   const { folder } = folderOf({ credentials: [{ id: "default", token: bot.token }], folders: { data } });
@@ -26,13 +28,18 @@ async function openCast() {
       "archive.sqlite": `${data}/archive/archive.sqlite`,
       "memory.md": `${data}/memory/default-dm-${owner.id}/memory.md`,
     },
+    songsFolder: `${folder}/songs`,
     use: async (person, name, values) => (await general.command(person, bot, name, values).reply).content,
-    /** The model's address is this run's own. */
-    configure: (settings) =>
-      Deno.writeTextFileSync(
-        nova.paths["nova.json"],
-        JSON.stringify({ ...settings, agent: { ...settings.agent, baseUrl: nova.model.url } }),
-      ),
+    /** The services' addresses are this run's own. */
+    configure({ agent, generate, voice, speech, ...others }, mediaUrl = nova.model.url) {
+      const services = {
+        agent: { ...agent, baseUrl: nova.model.url },
+        generate: generate && { ...generate, baseUrl: mediaUrl },
+        voice: voice && { ...voice, endpoint: `${nova.model.url}/audio/transcriptions` },
+        speech: speech && { ...speech, endpoint: `${nova.model.url}/audio/speech` },
+      };
+      Deno.writeTextFileSync(nova.paths["nova.json"], JSON.stringify({ ...others, ...services }));
+    },
     async listen() {
       const { ended } = await nova.start();
       await nova.discord.until(() => server.commandsOf(bot).length > 0);
@@ -43,14 +50,16 @@ async function openCast() {
 
 async function record(name) {
   await using nova = await openCast();
+  await using media = await startMediaService();
   const { server, general, dm, alice, use, paths } = nova;
   const settings = {
     timeZone: "Europe/Berlin",
     agent: { backend: "openai", baseUrl: "http://127.0.0.1:11434/v1", model: "scripted" },
     archive: { servers: { [server.id]: { channels: "all" } }, retentionDays: 36_500 },
-    community: { [server.id]: { chat: "allowlist", memberUsers: [alice.id] } },
+    community: { [server.id]: { chat: "allowlist", memberUsers: [alice.id], memory: true } },
+    ...NEWER_SETTINGS,
   };
-  nova.configure(settings);
+  nova.configure(settings, media.url);
   general.post(alice, "The café opens on Tuesday", { at: POSTED_AT });
   const stop = await nova.listen();
   await nova.ask(dm, "remember: I like tea");
@@ -61,6 +70,7 @@ async function record(name) {
   await use(alice, "profile set", { notes: "I speak Welsh" });
   await use(alice, "knowledge propose", { title: "Restart the relay", steps: "Pull the lever." });
   await use(server.owner, "knowledge approve", { number: 1 });
+  await writeNewer(nova);
   await nova.cli("archive", "sync");
   await stop();
   Deno.writeTextFileSync(paths["nova.json"], `${JSON.stringify(settings, null, 2)}\n`);
@@ -70,6 +80,7 @@ async function record(name) {
     if (file.endsWith(".sqlite")) withDatabase(path, (database) => database.exec("PRAGMA wal_checkpoint(TRUNCATE)"));
     copyFileSync(path, join(STORED, name, file));
   }
+  cpSync(nova.songsFolder, join(STORED, name, "songs"), { recursive: true });
 }
 
 function withDatabase(path, work) {
@@ -82,6 +93,8 @@ function restore(name, nova) {
     mkdirSync(dirname(path), { recursive: true });
     copyFileSync(join(STORED, name, file), path);
   }
+  const songs = join(STORED, name, "songs");
+  if (existsSync(songs)) cpSync(songs, nova.songsFolder, { recursive: true });
   nova.configure(JSON.parse(readFileSync(nova.paths["nova.json"], "utf8")));
 }
 
@@ -110,6 +123,7 @@ for (const name of readdirSync(STORED)) {
     assert.match(await use(server.owner, "warnings", { user: alice }), /1 warning[^]*Spoilers/);
     assert.match(await use(alice, "profile show"), /I speak Welsh/);
     assert.match(await use(alice, "knowledge show", { number: 1 }), /Restart the relay\n>>> Pull the lever\./);
+    if (name !== "3.0.0") await assertNewerIsThere(nova);
   });
 
   Deno.test(`the archive that ${name} stored answers a whole question, with no migration`, async () => {
