@@ -138,6 +138,8 @@ export interface Command extends Requirement {
   recognisesBeforeHandler?: boolean;
   /** Whether its buttons work for 30 days. Otherwise they expire after half an hour. */
   hasLastingButtons?: boolean;
+  /** Set if it refuses a second run by itself. A press then never uses its button up, so a crash cannot waste one. */
+  refusesRepeats?: boolean;
   /** Whether members can press its buttons too. Then `run` must decide what each may do. */
   hasMembersButtons?: boolean;
   /**

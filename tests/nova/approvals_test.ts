@@ -284,6 +284,17 @@ Deno.test("a post whose outcome is uncertain is reported, and cannot be approved
   assert.doesNotMatch((await nova.ask(dm, "nova deliveries"))[0].content, /resolve-delivery/);
 });
 
+Deno.test("an approval that a crash cuts off before it is saved can be given with the same button again", async () => {
+  await using nova = await openWithProposal();
+  const { discord, dm, owner, proposal } = nova;
+  const rereading = discord.hold({ method: "GET", path: `/channels/${dm.id}/messages/${proposal.id}`, times: 1 });
+  proposal.press(owner, "Approve once");
+  await rereading.reached;
+  await nova.restart();
+  await decide(nova, proposal);
+  assert.match(proposal.content, /^\*\*Approved and done/);
+});
+
 Deno.test("a post that a crash interrupts is reported, and not repeated when its request is run again", async () => {
   await using nova = await openNova();
   const { discord, dm, general, owner, model } = nova;

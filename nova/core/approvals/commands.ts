@@ -39,6 +39,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       surfaces: ["text"],
       usage: "nova approve <id> [session|always]",
       hasLastingButtons: true,
+      refusesRepeats: true,
       argument: { name: "id", required: true, looksLike: WITH_ID },
       async run(call) {
         const { proposal: { id, question }, rest } = readId(call, call.value);
@@ -57,6 +58,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       surfaces: ["text"],
       usage: "nova answer <id> <answer>",
       hasLastingButtons: true,
+      refusesRepeats: true,
       argument: { name: "id", required: true, looksLike: /^\W?[\da-f]{8}\b/i, isFreeText: true },
       async run(call) {
         const { proposal: { id, question }, rest } = readId(call, call.value);
@@ -71,6 +73,7 @@ export function approvalCommands(approvals: ApprovalService): Command[] {
       name: "decline",
       alias: "reject",
       hasLastingButtons: true,
+      refusesRepeats: true,
       description: "Drop a proposal",
       surfaces: ["text"],
       argument: { name: "id", required: true, looksLike: WITH_ID },

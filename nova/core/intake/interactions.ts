@@ -208,11 +208,10 @@ function withoutButtonsLike(
 async function pressButton(core: IntakeDependencies, buttonId: string, input: CommandInput): Promise<Reply> {
   const { commands, messenger: { buttons } } = core;
   const named = (name?: string): Command | undefined => commands.list().find((one) => one.name === name);
-  const pressed = buttons.take(buttonId, input.channelId ?? "", (name) => Boolean(named(name)?.hasLastingButtons));
+  const pressed = buttons.find(buttonId, input.channelId ?? "", (name) => Boolean(named(name)?.hasLastingButtons));
   const command = named(pressed?.command);
   if (!pressed || !command) {
     const whyOff = pressed && commands.whyOff(pressed.command);
-    if (whyOff && pressed.state === "fresh") buttons.release(buttonId);
     return { text: whyOff ?? "That button has expired. `nova help all` lists what to type instead." };
   }
   if (pressed.state !== "fresh") {
@@ -221,8 +220,8 @@ async function pressButton(core: IntakeDependencies, buttonId: string, input: Co
       text: `That button has ${pressed.state === "used" ? "been used" : "expired"}. Type \`${typed}\` instead.`,
     };
   }
-  // Several people may press it at the same moment.
-  if (command.isForEveryone) buttons.release(buttonId);
+  // Several people may press a button that is for everyone, at the same moment.
+  if (!command.isForEveryone && !command.refusesRepeats) buttons.markUsed(buttonId);
   const reply = await commands.run(command, { ...input, value: pressed.value });
   if (reply.failed || reply.keepsButton) buttons.release(buttonId);
   return reply;

@@ -49,10 +49,8 @@ export class Buttons {
     return this.database.prepare("SELECT command FROM buttons WHERE id = ?").get(id)?.command?.toString();
   }
 
-  /**
-   * Looks up a pressed button, and marks it used if it was fresh. Returns undefined if this channel has no such button.
-   */
-  take(
+  /** Returns undefined if this channel has no such button. */
+  find(
     id: string,
     channelId: string,
     isLasting: (command: string) => boolean,
@@ -61,8 +59,11 @@ export class Buttons {
     if (!row) return undefined;
     const validMs = isLasting(`${row.command}`) ? KEPT_MS : VALID_MS;
     const state = row.used ? "used" : Date.now() - Number(row.issued_at) > validMs ? "expired" : "fresh";
-    if (state === "fresh") this.database.prepare("UPDATE buttons SET used = 1 WHERE id = ?").run(id);
     return { command: `${row.command}`, value: `${row.value}`, state };
+  }
+
+  markUsed(id: string): void {
+    this.database.prepare("UPDATE buttons SET used = 1 WHERE id = ?").run(id);
   }
 
   /** Makes a button usable again, after a press that was refused. */
