@@ -95,7 +95,7 @@ export class Load {
       const reply = () => channel.messages.slice(from).find(isReply);
       for (const until = performance.now() + PATIENCE_MS; !reply() && performance.now() < until;) await delay(20);
       // Asking again at once would spend the run on refusals.
-      if (reply()?.content.includes("waiting already")) await delay(1000);
+      if (reply()?.content.includes("waiting already")) await delay(3000);
     }
   }
 }

@@ -47,9 +47,8 @@ export class ProcessMonitor {
     return this.nova.start(...this.flags);
   }
 
-  /** Starts Nova again if the supervisor has given up, as a service manager would. */
-  async revive() {
-    if ((await this.nova.status()).state !== "failed") return;
+  /** Starts Nova again once the supervisor has given up, as a service manager would. */
+  async #revive() {
     this.revivals++;
     // Discord may be out of reach just now, and then the next round tries again.
     await this.start().catch(() => {});
@@ -57,8 +56,8 @@ export class ProcessMonitor {
 
   async watch(goesOn, progress) {
     for (; goesOn(); await delay(500)) {
-      await this.revive();
-      const { listenerPid } = await this.nova.status();
+      const { state, listenerPid } = await this.nova.status();
+      if (state === "failed") await this.#revive();
       const [, kib] = /VmRSS:\s+(\d+)/.exec(read(listenerPid, "status")) ?? [];
       if (kib) this.memory.push({ progress: progress(), mib: kib / 1024 });
       if (listenerPid) this.listenerPids.add(listenerPid);

@@ -44,16 +44,15 @@ export class McpClients {
     if ((await mcp.stop()).includes(bot.token)) this.tokens.push("an MCP server's log");
   }
 
-  async #post(mcp) {
-    const { nova: { general, bot }, part } = this;
-    do {
+  #post(mcp) {
+    const { nova: { general, bot }, part, posts } = this;
+    return part.every(REQUESTS_PER_MESSAGE * CLIENTS, async () => {
       const name = part.name("m");
       const { isError } = await mcp.raw("discord_send_message", { channelId: general.id, content: name });
-      this.posts.push({ name, isSure: !isError });
+      posts.push({ name, isSure: !isError });
       const found = await mcp.raw("discord_search_messages", { query: "leaked" });
       if (JSON.stringify(found).includes(bot.token)) this.tokens.push("a tool's result");
-      await delay(1000 + Math.random() * 2000);
-    } while (part.goesOn);
+    }, () => posts.some(({ isSure }) => isSure));
   }
 
   async #wait(mcp) {
