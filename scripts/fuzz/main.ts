@@ -37,7 +37,7 @@ function run(name) {
 
 /** An input in JSON, with each long run of one piece written as «piece×count». */
 const shown = (input) =>
-  JSON.stringify(input).replace(/(.{1,80}?)\1{19,}/g, (run, piece) => `«${piece}×${run.length / piece.length}»`);
+  JSON.stringify(input).replace(/(.{1,80}?)\1{19,}/gs, (run, piece) => `«${piece}×${run.length / piece.length}»`);
 
 console.log(`Seed ${seed}, ${seconds} s of CPU for each parser.`);
 let failed = 0;

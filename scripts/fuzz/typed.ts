@@ -33,6 +33,7 @@ import { formatCredits, parseCredits } from "../../nova/features/service/ledger/
 import { readAmount } from "../../nova/features/spending/settings.ts";
 import { readPeriod } from "../../nova/features/usage/period.ts";
 import { readRequest } from "../../nova/features/usage/request.ts";
+import { readAloud } from "../../nova/features/voice_replies/read_aloud.ts";
 import { forTheEar } from "../../nova/features/voice/answering/for_the_ear.ts";
 import { wholeSentences } from "../../nova/features/voice/answering/sentences.ts";
 import { commandIn } from "../../nova/features/voice/phrases/commands.ts";
@@ -183,6 +184,7 @@ export const TYPED = {
   ),
   speech: parser(16_000, MARKDOWN, wholeSentences, (sentences, text) => {
     assert.ok(text.startsWith(sentences.join("")));
+    readAloud(text, clock.timeZone);
     const plain = asPlainText(forTheEar(text, { ...clock, nameOf: () => "Sam" }).text, "fish");
     for (const part of splitForSpeech(plain)) assert.ok(part.length <= 600 && part.isWellFormed(), part);
   }),

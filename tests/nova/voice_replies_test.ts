@@ -75,7 +75,7 @@ Deno.test("an answer is read aloud without its markup", () => {
       ["| a | b |\n|---|---|\n| 1 | 2 |\nSo.", "The table is in the text.\nSo."],
       ["See [the docs](<https://a.example/x>) or https://www.b.example/y?z=1.", "See the docs or a link to b.example."],
       ["It was ||the butler||.", "It was a spoiler."],
-      ["At <t:0:t>, ask <@1> in <#2> <:wave:3>", "At 09:00, ask someone in a channel"],
+      ["At <t:0:t>, ask <@1> in <#2> <:wave:3>", "At 9:00 AM, ask someone in a channel"],
       ["2 * 3 is 6, and -5 is less.", "2 * 3 is 6, and -5 is less."],
       ["One more. ".repeat(400), `${"One more. ".repeat(300).trim()}\nThe rest is in the text.`],
     ]

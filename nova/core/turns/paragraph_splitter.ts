@@ -6,7 +6,7 @@ import { MESSAGE_LIMITS } from "../../../gateway/protocol/limits.ts";
 const SINGLE_PARAGRAPHS = 3;
 /** The messages of text in one answer. Whatever comes after them is better read as one file. */
 export const MAX_TEXT_MESSAGES = 6;
-const LIST_ITEM = /^[^\S\n]*([-*+]|\d+[.)]) /m;
+const LIST_ITEM = /^[ \t]*([-*+]|\d+[.)]) /m;
 /** What follows a line break decides whether it ends a piece, and this much of it is enough. */
 const LOOK_AHEAD = 6;
 

@@ -9,7 +9,7 @@ import type { VoiceContext } from "../settings/context.ts";
 import { Admission, type SpokenWords } from "./admission.ts";
 import type { CallPrompt } from "./call_prompt.ts";
 import type { ChannelMirror } from "./channel_mirror.ts";
-import type { Wording } from "./for_the_ear.ts";
+import type { Wording } from "../../../api/speakable.ts";
 import type { SpeechQueue } from "./speech_queue.ts";
 import { SpokenAnswer } from "./spoken_answer.ts";
 

@@ -4,7 +4,8 @@ import type { AnswerObserver } from "../../../api/live.ts";
 import type { Button, Notice } from "../../../api/messenger.ts";
 import { SpendingRefusedError } from "../../../api/meter.ts";
 import type { TurnResult } from "../../../api/output.ts";
-import { forTheEar, type Wording } from "./for_the_ear.ts";
+import type { Wording } from "../../../api/speakable.ts";
+import { forTheEar } from "./for_the_ear.ts";
 import { wholeSentences } from "./sentences.ts";
 import { Speech, type SpeechQueue } from "./speech_queue.ts";
 
