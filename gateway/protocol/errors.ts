@@ -64,13 +64,13 @@ export function combineFailures(failures: DiscordError[]): DiscordError {
   return new DiscordError(first.kind, `Every bot failed. ${causes}`, { status, code, failures });
 }
 
-/** Removes the sentences that suggest a tool, for an error that a person will read. */
+/** Removes the sentences and clauses that suggest a tool, for an error that a person will read. */
 export function withoutToolHints(message: string): string {
-  return message.replace(/ discord_\w+ [^.]*\./g, "");
+  return message.replace(/, which discord_\w+ \w+| discord_\w+ [^.]*(\.|$)/g, "");
 }
 
 /** Whether Discord may have acted on a request whose answer was lost. */
-export function isOutcomeUnknown(error: unknown): boolean {
+export function isOutcomeUnknown(error: unknown): error is DiscordError & { kind: "outcome_unknown" } {
   return error instanceof DiscordError && error.kind === "outcome_unknown";
 }
 

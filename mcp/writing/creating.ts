@@ -1,10 +1,10 @@
-import { DiscordError } from "../../gateway/protocol/errors.ts";
+import { isOutcomeUnknown } from "../../gateway/protocol/errors.ts";
 import { FailureWithResult } from "../results/failure.ts";
 
 /** For `catch`: tells the caller to check before retrying, since Discord has no nonce for a channel, role or thread. */
 export function checkBeforeRepeating(listingTool: string): (error: unknown) => never {
   return (error) => {
-    if (!(error instanceof DiscordError && error.kind === "outcome_unknown")) throw error;
+    if (!isOutcomeUnknown(error)) throw error;
     throw new FailureWithResult(error, {}, `Look with ${listingTool} before trying again, or there may be two.`);
   };
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { APIMessage } from "discord-api-types/v10";
-import { DiscordError, withoutToolHints } from "../../../gateway/protocol/errors.ts";
+import { isOutcomeUnknown, withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { DAY_MS } from "../../../gateway/time/time.ts";
 import type { Timer } from "../../../host/clock.ts";
 import { UserError } from "../../../host/user_error.ts";
@@ -299,7 +299,7 @@ export class ApprovalService implements Approvals {
     } catch (error) {
       const why = error instanceof UserError ? withoutToolHints(error.message) : "It was cut off.";
       const isCertain = error instanceof UserError && !(error instanceof UncertainOutcome) &&
-        !(error instanceof DiscordError && error.kind === "outcome_unknown");
+        !isOutcomeUnknown(error);
       return isCertain
         ? this.#finish(proposal, "failed", why)
         : this.#finish(proposal, "uncertain", `${why} ${NOT_AGAIN}`);

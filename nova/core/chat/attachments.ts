@@ -1,5 +1,6 @@
 import type { APIMessage } from "discord-api-types/v10";
 import { estimateTokens } from "../../../agents/mod.ts";
+import { withoutToolHints } from "../../../gateway/protocol/errors.ts";
 import { filesOf, isPdf, type MessageFile } from "../../../gateway/text/message_files.ts";
 import { isForward } from "../../../gateway/text/message_text.ts";
 import { audioFolder, type Plan } from "../../../host/listener/plan.ts";
@@ -174,7 +175,7 @@ export class AttachmentReader {
       }
       // This message is for the owner, so remove any hint to call a tool.
       return new UserError(
-        error instanceof UserError ? error.message.replace(/[,.] (which )?discord_\w+.*/, "") : "it could not be read",
+        error instanceof UserError ? withoutToolHints(error.message).replace(/\.$/, "") : "it could not be read",
       );
     }
   }

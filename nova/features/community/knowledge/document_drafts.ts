@@ -1,3 +1,4 @@
+import { withoutToolHints } from "../../../../gateway/protocol/errors.ts";
 import type { MessageFile } from "../../../../gateway/text/message_files.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { DocumentLoader } from "../../../../mcp/state/document_loader.ts";
@@ -10,7 +11,6 @@ import { sectionsOf } from "./sections.ts";
 
 /** A longer text would take a quarter of the knowledge base, and hold up the listener while it is compared. */
 const MAX_CHARACTERS = 1_000_000;
-const TOOL_HINT = /[,.] (which )?discord_\w+.*/;
 const TOO_LONG = "it has more than a million characters. Split it up.";
 
 /** A file in Discord, or one that was uploaded to the page. */
@@ -40,7 +40,7 @@ export async function batchOfFile(
   const name = plainText(file.name, MAX_TITLE_LENGTH);
   const { text, kind, unread = [], assumedEncoding } = await read(context, file).catch((cause) => {
     if (!(cause instanceof UserError)) throw cause;
-    throw new UserError(`Cannot import ${name}: ${cause.message.replace(TOOL_HINT, "")}`, { cause });
+    throw new UserError(`Cannot import ${name}: ${withoutToolHints(cause.message)}`, { cause });
   });
   // A PDF has no headings, so each page is an entry, which also tells its readers where to look.
   const title = file.name.replace(/\.\w+$/, "").replaceAll("_", " ");

@@ -1,5 +1,5 @@
 import type { Bot } from "../../../../gateway/bot.ts";
-import { DiscordError, ignoreFailure } from "../../../../gateway/protocol/errors.ts";
+import { ignoreFailure, isOutcomeUnknown } from "../../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { ModerationContext } from "../settings/context.ts";
 import type { ModerationLog } from "../records/moderation_log.ts";
@@ -80,11 +80,11 @@ export async function attempt(
       if (!signal.aborted) finish({ summary: unknown }, "unknown");
       throw error;
     }
-    const found = isLostAnswer(error) && await lookUp(context, action);
+    const found = isOutcomeUnknown(error) && await lookUp(context, action);
     if (found) return finish(found);
     if (found === false) {
       deleteRecord(database, id);
-      throw isLostAnswer(error) ? new UserError(`${notDone(action)} Try again.`) : error;
+      throw isOutcomeUnknown(error) ? new UserError(`${notDone(action)} Try again.`) : error;
     }
     settleLater(context, moderationLog, { ...record, id }, action);
     const aside = "It is on record as unknown, and I will look again. Check in Discord before you repeat it.";
@@ -128,8 +128,4 @@ function outcomeOf({ isPartial }: Effect): Outcome {
 
 function notDone({ intent }: UnknownAction): string {
   return `Tried to ${intent}, but had no answer from Discord. I looked, and it has not happened.`;
-}
-
-export function isLostAnswer(error: unknown): boolean {
-  return error instanceof DiscordError && error.kind === "outcome_unknown";
 }

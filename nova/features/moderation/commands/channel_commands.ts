@@ -7,14 +7,20 @@ import { createChannel } from "../../../../gateway/channels/create.ts";
 import { deleteChannel, neededToManage, setSlowmode, setTopic } from "../../../../gateway/moderation/channels.ts";
 import { withoutDecoration } from "../../../../gateway/names/decoration.ts";
 import { type Channel, isCategory, isThread } from "../../../../gateway/protocol/channel.ts";
-import { asDiscordError, ignoreCode, ignoreFailure, withoutToolHints } from "../../../../gateway/protocol/errors.ts";
+import {
+  asDiscordError,
+  ignoreCode,
+  ignoreFailure,
+  isOutcomeUnknown,
+  withoutToolHints,
+} from "../../../../gateway/protocol/errors.ts";
 import { linkTo } from "../../../../gateway/protocol/links.ts";
 import { compose } from "../../../../gateway/send/compose.ts";
 import { assertCanSend, neededToSend } from "../../../../gateway/send/send.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import { withLines } from "../../../api/server_command.ts";
 import { countOf } from "../../../api/wording.ts";
-import { type Effect, isLostAnswer, oneWrite } from "../actions/attempt.ts";
+import { type Effect, oneWrite } from "../actions/attempt.ts";
 import { CHANNEL, idIn, secondsIn, textIn } from "../actions/options.ts";
 import type { StaffCall, StaffCommand } from "../actions/staff_command.ts";
 import { channelOf } from "../actions/targets.ts";
@@ -148,7 +154,7 @@ export const CHANNEL_COMMANDS: StaffCommand[] = [
             const id = await messenger.post(requestId, channel.id, { text, previews: true });
             return { summary: `Posted ${linkTo(call.guildId, channel.id, id)} as Nova.` };
           } catch (error) {
-            const part = !isLostAnswer(error) && posted(withoutToolHints(asDiscordError(error).message));
+            const part = !isOutcomeUnknown(error) && posted(withoutToolHints(asDiscordError(error).message));
             if (part) return part;
             throw error;
           }

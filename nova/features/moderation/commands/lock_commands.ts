@@ -3,10 +3,15 @@ import type { Bot } from "../../../../gateway/bot.ts";
 import { overwritesOf } from "../../../../gateway/channels/overwrites.ts";
 import { isChangedSince, lock, type LockPlan, planLock, unlock } from "../../../../gateway/moderation/lock.ts";
 import type { Channel } from "../../../../gateway/protocol/channel.ts";
-import { asDiscordError, DiscordError, withoutToolHints } from "../../../../gateway/protocol/errors.ts";
+import {
+  asDiscordError,
+  DiscordError,
+  isOutcomeUnknown,
+  withoutToolHints,
+} from "../../../../gateway/protocol/errors.ts";
 import { uniqueById } from "../../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../../host/user_error.ts";
-import { type Action, type Effect, isLostAnswer } from "../actions/attempt.ts";
+import type { Action, Effect } from "../actions/attempt.ts";
 import { earlierIn, forgetEarlier, otherWriters, saveEarlier } from "../actions/lock_state.ts";
 import { CHANNEL } from "../actions/options.ts";
 import type { StaffCall, StaffCommand } from "../actions/staff_command.ts";
@@ -94,7 +99,7 @@ function overwriteAction(call: StaffCall, channel: Channel, verb: string, change
     lookUp,
     apply: () =>
       change.write().catch(async (error) => {
-        if (isLostAnswer(error)) throw error;
+        if (isOutcomeUnknown(error)) throw error;
         const why = withoutToolHints(asDiscordError(error).message);
         const effect = await lookUp(call.bot.withShortTimeout).catch((cause) => {
           throw new DiscordError("outcome_unknown", why, { cause: asDiscordError(cause) });

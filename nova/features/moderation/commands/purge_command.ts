@@ -3,14 +3,14 @@ import type { Bot } from "../../../../gateway/bot.ts";
 import { readHistory } from "../../../../gateway/channels/history.ts";
 import { deleteMessages, MAX_PURGE, MAX_SEARCHED, selectMessages } from "../../../../gateway/moderation/purge.ts";
 import type { Channel } from "../../../../gateway/protocol/channel.ts";
-import { DiscordError, withoutToolHints } from "../../../../gateway/protocol/errors.ts";
+import { DiscordError, isOutcomeUnknown, withoutToolHints } from "../../../../gateway/protocol/errors.ts";
 import { neededToRead } from "../../../../gateway/protocol/permissions.ts";
 import { isId, timeOf } from "../../../../gateway/protocol/snowflake.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { Reply } from "../../../api/command.ts";
 import { timestampTag } from "../../../api/timestamp_tag.ts";
 import { countOf } from "../../../api/wording.ts";
-import { type Effect, isLostAnswer } from "../actions/attempt.ts";
+import type { Effect } from "../actions/attempt.ts";
 import { CHANNEL, countIn, idIn, USER } from "../actions/options.ts";
 import type { StaffCall, StaffCommand } from "../actions/staff_command.ts";
 import { channelOf, targetOf } from "../actions/targets.ts";
@@ -60,7 +60,7 @@ export const PURGE_COMMAND: StaffCommand = {
       channelId: channel.id,
       async apply() {
         const { deleted, failure } = await deleteMessages(call.bot, channel, messages, call.audit);
-        if (isLostAnswer(failure)) throw failure;
+        if (isOutcomeUnknown(failure)) throw failure;
         return effect(messages.slice(0, deleted), withoutToolHints(failure?.message ?? ""));
       },
       async lookUp(bot) {

@@ -1,9 +1,8 @@
-import { ignoreFailure } from "../../../../gateway/protocol/errors.ts";
+import { ignoreFailure, isOutcomeUnknown } from "../../../../gateway/protocol/errors.ts";
 import { UserError } from "../../../../host/user_error.ts";
 import type { CommandCall, Suggestion } from "../../../api/command.ts";
 import { serverSource } from "../../../api/exposure.ts";
 import { countOf } from "../../../api/wording.ts";
-import { isLostAnswer } from "../actions/attempt.ts";
 import type { ModerationCommand } from "../settings/context.ts";
 import { idIn, textIn, USER } from "../actions/options.ts";
 import { clearRemarks, remarksOn, type Subject } from "../records/records.ts";
@@ -159,5 +158,5 @@ async function sendWarning(call: StaffCall, userId: string): Promise<void> {
 
 function whyNotTold(error: unknown): string {
   ignoreFailure(error);
-  return isLostAnswer(error) ? "Discord did not confirm the DM, so they may not have been told." : NOT_TOLD;
+  return isOutcomeUnknown(error) ? "Discord did not confirm the DM, so they may not have been told." : NOT_TOLD;
 }
