@@ -7,6 +7,7 @@ import { readOperation } from "../../nova/api/operation.ts";
 import { sectionsOf } from "../../nova/features/community/knowledge/sections.ts";
 import { readList, writeItem } from "../../nova/features/community/setting_lists.ts";
 import { entriesOf } from "../../nova/features/dashboard/log_entries.ts";
+import { forTheEar } from "../../nova/features/voice/answering/for_the_ear.ts";
 import { wholeSentences } from "../../nova/features/voice/answering/sentences.ts";
 import { drawingParagraph, openDocument, pptx, read, shape } from "../support/office.ts";
 import { paragraphOf, wordText } from "../support/word.ts";
@@ -72,4 +73,11 @@ Deno.test("an item that looks like a JSON list is written so that it is read bac
 Deno.test("a line of the log with an object in a field is shown as it is", () => {
   const line = '{"time":"2026-03-04T05:06:07Z","level":"info","event":"answered","ms":{"toString":0}}';
   assert.deepEqual(entriesOf([line], "debug"), [{ level: "error", text: line, count: 1 }]);
+});
+
+Deno.test("a long run of line separators is passed over quickly in what is said", () => {
+  const before = process.cpuUsage();
+  assert.equal(forTheEar(`a${"\u2028".repeat(60_000)}b`, { timeZone: "UTC" }).text, "a b");
+  // Looking for a list's mark from each of them takes about ten seconds.
+  assert.ok(process.cpuUsage(before).user < 2e6);
 });
