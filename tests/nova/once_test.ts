@@ -275,3 +275,19 @@ Deno.test("a request that is stopped while it is being read again after a crash 
   await nova.idle();
   await assertSettled(nova, dm, []);
 });
+
+Deno.test("a typed command that a crash cuts off is reported once, and one that has replied is not", async () => {
+  await using nova = await openNova();
+  const { discord, dm, general, owner, alice, server } = nova;
+  const [help] = await nova.ask(dm, "nova approvals");
+  const { id } = general.post(alice, "Hello");
+  const reading = discord.hold({ method: "GET", path: `/channels/${general.id}/messages/${id}` });
+  const command = dm.post(owner, `nova why https://discord.com/channels/${server.id}/${general.id}/${id}`);
+  await reading.reached;
+  await nova.restart();
+  const notice = await nova.told(/interrupted/);
+  await nova.idle();
+  await nova.restart();
+  assert.equal(notice.replyTo, command);
+  await assertSettled(nova, dm, [help.content, notice.content]);
+});

@@ -36,7 +36,7 @@ export function runTypedCommand(core: IntakeDependencies, message: IncomingMessa
   const mayBeOff = !(typed && "command" in typed) && (isForNova || /^\/?nova\b/i.test(text));
   const whyOff = mayBeOff ? explainOff(commands.off.typableIn(text), parse, text) : undefined;
   if (!typed && !whyOff) return false;
-  if (!inbox.add(id, { id, actor: owner, audience, isAddressed: true }, "command")) return true;
+  if (!inbox.startCommand({ id, actor: owner, audience, isAddressed: true })) return true;
 
   const input = { ...audience, id, actor: owner, about, isPublic: audience.guildId !== undefined };
   const replying: Promise<Reply> = typed && "command" in typed
@@ -54,7 +54,7 @@ export function runMembersWords(core: IntakeDependencies, message: IncomingMessa
   for (const command of commands.list().filter(({ isForEveryone }) => isForEveryone)) {
     const value = command.recognise?.({ ...audience, id, actor, text: withoutPoliteEnding(written), written });
     if (value === undefined || message.attachments.length > 0) continue;
-    if (inbox.add(id, { id, actor, audience, isAddressed: true }, "command")) {
+    if (inbox.startCommand({ id, actor, audience, isAddressed: true })) {
       postReply(core, message, commands.run(command, { ...audience, id, actor, value, fields: {}, isPublic: true }));
     }
     return true;
@@ -62,12 +62,26 @@ export function runMembersWords(core: IntakeDependencies, message: IncomingMessa
   return false;
 }
 
+/** Tells of each typed command that an earlier run began and never replied to. None is run again, as it may have acted. */
+export function reportUnfinishedCommands(
+  { inbox, messenger: { outbox, notifications }, store }: IntakeDependencies,
+): void {
+  const text = "I was interrupted during that command, so it may not have been carried out. Check, then type it again.";
+  for (const { id, channelId } of inbox.unfinishedCommands()) {
+    store.transaction(() => {
+      inbox.endCommand(id);
+      if (outbox.hasSent(id, "aside", 0)) return;
+      notifications.add(`${id} unfinished`, { text, channelId, replyTo: id, isFixedText: true });
+    });
+  }
+}
+
 function leadingMention({ self, listening }: IntakeDependencies, { guild_id = "" }: IncomingMessage): RegExp {
   return new RegExp(`^<@(?:!?${self.id}|&${listening.ownRoles.get(guild_id)})>[\\s,:]*`);
 }
 
 function postReply(core: IntakeDependencies, message: IncomingMessage, replying: Promise<Reply>): void {
-  const { commands, messenger, log } = core;
+  const { commands, messenger, inbox, log, signal } = core;
   const [{ id }, audience] = [message, audienceOf(message)];
   const slot: Slot = { requestId: id, kind: "aside", slot: 0 };
   const post = (reply: Reply): Promise<void> =>
@@ -76,8 +90,12 @@ function postReply(core: IntakeDependencies, message: IncomingMessage, replying:
       const text = "My reply is a file, and I lack Attach Files here. Allow that, or use the slash command.";
       return messenger.notices.post({ ...slot, slot: 1 }, audience.channelId, { text });
     });
-  commands.track(replying.then((reply) => reply.isToldAnyway ? undefined : post(reply)))
-    .catch(() => log.warn("a command's reply was not sent", { channelId: audience.channelId }));
+  const told = replying.then((reply) => reply.isToldAnyway ? undefined : post(reply)).catch(() => {
+    log.warn("a command's reply was not sent", { channelId: audience.channelId });
+    signal.throwIfAborted();
+  });
+  // A command that a stop or a full disk has cut off stays unfinished, for the next start to report.
+  commands.track(told.then(() => inbox.endCommand(id))).catch(() => {});
 }
 
 /** How to turn on the command that was typed, or the group that was named alone, as in "nova code". */

@@ -15,6 +15,7 @@ import { keepCommandsRegistered } from "../commands/registration.ts";
 import { sendStorageAlert } from "../messaging/storage_alert.ts";
 import { OpenFeatures } from "../open_features.ts";
 import { featureMigrations, MIGRATIONS } from "../store/migrations.ts";
+import { reportUnfinishedCommands } from "../intake/typed_commands.ts";
 import { assemble, type Core, type ListenerOptions } from "./assemble.ts";
 import { detailsOf } from "./details.ts";
 import { drain } from "./drain.ts";
@@ -208,6 +209,7 @@ export class Listener {
     }
     const { inbox, messenger, approvals, features, connection } = this.#core;
     approvals.recover();
+    reportUnfinishedCommands(this.#core);
     const starting = Promise.all(features.all.map((feature) => feature.start?.()));
     const prune = (): void => [inbox, messenger.outbox, messenger.buttons].forEach((table) => table.prune());
     clock.every(PRUNE_EVERY_MS, prune);

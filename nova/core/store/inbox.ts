@@ -86,6 +86,24 @@ export class Inbox {
     return true;
   }
 
+  /** As `add`, for a typed command. Its `turns` is 1 until `endCommand`, so that a crash before its reply shows. */
+  startCommand(request: InboxRequest): boolean {
+    return this.environment.store.transaction(() => {
+      const isNew = this.add(request.id, request, "command");
+      if (isNew) this.countTurn(request.id, 1);
+      return isNew;
+    });
+  }
+
+  endCommand(messageId: string): void {
+    this.countTurn(messageId, -1);
+  }
+
+  unfinishedCommands(): { id: string; channelId: string }[] {
+    return this.#database.prepare("SELECT message_id, channel_id FROM inbox WHERE outcome = 'command' AND turns > 0")
+      .all().map((row) => ({ id: `${row.message_id}`, channelId: `${row.channel_id}` }));
+  }
+
   /** From now on, what is missed in that channel is looked for. Members' channels never push the owner's out. */
   watch({ channelId, guildId }: Audience, actor: Actor): void {
     if (!guildId) return;
