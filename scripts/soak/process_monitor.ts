@@ -63,10 +63,11 @@ export class ProcessMonitor {
       if (listenerPid) this.listenerPids.add(listenerPid);
       const { processes } = this;
       this.#countCpu(processes);
-      for (const { parent, environment, command } of processes) {
-        // Between its fork and its exec, a child still shows its parent's environment and command.
+      for (const { pid, parent, command } of processes) {
+        // Between its fork and its exec, a child still shows its parent's environment and command. So the
+        // environment is read again, after the command.
         const isOwn = parent === Deno.pid || / listen /.test(command);
-        if (!isOwn && command && environment.includes(this.nova.bot.token)) this.leaks.add(command);
+        if (!isOwn && command && read(pid, "environ").includes(this.nova.bot.token)) this.leaks.add(command);
       }
     }
   }
