@@ -9,6 +9,7 @@ import { otherVersionWarning } from "../host/listener/other_version.ts";
 import { folderOf, listenersFolder } from "../host/listener/plan.ts";
 import type { ListenerDetails, ListenerReport } from "../host/listener/scope.ts";
 import { UserError } from "../host/user_error.ts";
+import { countOf } from "../nova/api/wording.ts";
 import { loadConfiguration } from "../nova/launch/configuration.ts";
 import { type PlaceFlags, placesOf, withPlaceOptions } from "./places.ts";
 
@@ -121,7 +122,10 @@ export function describeReport(report: ListenerReport): string {
       "Uncertain",
       `a message in channel ${channelId}. Look, then tell Nova: nova resolve-delivery ${id} delivered|lost`,
     ]),
-    ["Process", details && `${report.supervisorPid}, since ${report.startedAt}, ${report.restarts} restarts`],
+    [
+      "Process",
+      details && `${report.supervisorPid}, since ${report.startedAt}, ${countOf(report.restarts ?? 0, "restart")}`,
+    ],
     ["Log", report.logFile],
   ];
   const lines = rows.filter(([, value]) => value).map(([label, value]) => `  ${label.padEnd(12)}${value}`);
