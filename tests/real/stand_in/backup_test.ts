@@ -215,7 +215,7 @@ Deno.test("a backup gives up, and leaves no file, if files never stop changing",
 });
 
 // On Linux /dev/shm is a second file system. The sandbox refuses all of /dev, so this runs in process.
-Deno.test("a restore reaches an archive that is on another disk", { ignore: !existsSync("/dev/shm") }, async () => {
+Deno.test("a restore reaches an archive that is on another disk", { ignore: Deno.build.os !== "linux" }, async () => {
   using home = homeWith(KEPT);
   const path = await backUpIn(home);
   using cleanUp = new DisposableStack();

@@ -52,7 +52,7 @@ export async function connectClient(server, home, clientName = "discord-nova-tes
     async [Symbol.asyncDispose]() {
       await client.close();
       // Windows does not remove a folder while a process runs in it.
-      if (!lacks("Windows")) await withDeadline(server.ended, "the MCP server to end");
+      if (!lacks("Windows") && server.ended) await withDeadline(server.ended, "the MCP server to end");
       home[Symbol.dispose]();
     },
   };
