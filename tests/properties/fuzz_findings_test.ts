@@ -81,3 +81,9 @@ Deno.test("a long run of line separators is passed over quickly in what is said"
   // Looking for a list's mark from each of them takes about ten seconds.
   assert.ok(process.cpuUsage(before).user < 2e6);
 });
+
+Deno.test("a slide that the list names many times is read once", async () => {
+  const list = '<p:sldId id="256" r:id="s0"/>'.repeat(3);
+  const parts = { "ppt/presentation.xml": `<p:presentation><p:sldIdLst>${list}</p:sldIdLst></p:presentation>` };
+  assert.deepEqual((await read(pptx([{ shapes: shape("Plum") }], { parts }))).text.match(/Plum/g), ["Plum"]);
+});

@@ -17,8 +17,9 @@ export async function readPptx(file: Package, main: string, unread: Unread): Pro
   const slides: Slide[] = [];
 
   // The list gives the order in which slides are shown. Their parts' names keep the order in which they were made.
-  for (const reference of (await file.xml(main)).child("sldIdLst")?.children() ?? []) {
-    const part = file.required(links.from(reference));
+  const references = (await file.xml(main)).child("sldIdLst")?.children() ?? [];
+  // Only a damaged list names a slide twice, and each time would cost a whole reading.
+  for (const part of new Set(references.map((reference) => file.required(links.from(reference))))) {
     const slide = await file.xml(part);
     const own = await Relationships.of(file, part);
     const layout = own.ofType("slideLayout") ?? "";
