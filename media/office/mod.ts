@@ -3,6 +3,7 @@ import type { ZipMember } from "../zip/archive.ts";
 import { Package } from "./common/package.ts";
 import { Unread } from "./common/unread.ts";
 import type { Selection } from "./common/workbook.ts";
+import { assertWithinTextLimit } from "./common/text_limit.ts";
 import { readManifest } from "./odf/manifest.ts";
 import { Relationships } from "./ooxml/relationships.ts";
 
@@ -23,8 +24,6 @@ const OPEN_XML: [OfficeFormat, RegExp][] = [
   ["xlsx", /(spreadsheetml|ms-excel)\.[\w.]*main\+xml/],
   ["pptx", /(presentationml|ms-powerpoint)\.[\w.]*main\+xml/],
 ];
-/** A little over the length at which a spreadsheet's rows stop. */
-const MAX_CHARACTERS = 32_000_000;
 const MACROS = /vbaproject\.bin$|^(basic|scripts)\/.+\/(?!script-lb\.xml)/;
 
 /** Tells from a zip's contents which office format it is, if any. One that cannot be read is refused. */
@@ -57,9 +56,7 @@ export async function readOffice(
   if (file.names.some((name) => MACROS.test(name))) unread.note("macros");
   try {
     const document = await read(file, format, selection, unread);
-    if (document.text.length > MAX_CHARACTERS) {
-      throw new UserError(`its text is over the limit of ${MAX_CHARACTERS / 1e6} million characters`);
-    }
+    assertWithinTextLimit(document.text.length);
     return { ...document, unread: unread.list() };
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;

@@ -87,3 +87,14 @@ Deno.test("a slide that the list names many times is read once", async () => {
   const parts = { "ppt/presentation.xml": `<p:presentation><p:sldIdLst>${list}</p:sldIdLst></p:presentation>` };
   assert.deepEqual((await read(pptx([{ shapes: shape("Plum") }], { parts }))).text.match(/Plum/g), ["Plum"]);
 });
+
+Deno.test("OpenDocument tables inside each other are read, unless their repeats multiply past the limit", async () => {
+  const nested = (attributes) =>
+    openDocument(
+      "text",
+      `<table:table><table:table-row ${attributes}><table:table-cell>`.repeat(40) + "<text:p>plum</text:p>" +
+        "</table:table-cell></table:table-row></table:table>".repeat(40),
+    );
+  assert.deepEqual((await read(nested(""))).text.match(/plum/g), ["plum"]);
+  await assert.rejects(read(nested('table:number-rows-repeated="2"')), /limit of 32 million characters/);
+});

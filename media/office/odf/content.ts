@@ -1,4 +1,5 @@
 import { comment, joined, linked, struck, tableRow } from "../common/layout.ts";
+import { assertWithinTextLimit } from "../common/text_limit.ts";
 import type { Unread } from "../common/unread.ts";
 import { countOf, isTrue, type XmlElement } from "../common/xml.ts";
 import { LEVELS, Lists, Numbering } from "./lists.ts";
@@ -24,6 +25,7 @@ export class Content {
   readonly #struckStyles: Set<string | undefined>;
   readonly #headings: Numbering | undefined;
   readonly #deletions: Map<string | undefined, XmlElement | undefined>;
+  #repeatedCharacters = 0;
 
   /** `roots` are the elements that hold the document's styles and tracked changes. */
   constructor(roots: XmlElement[], private readonly mediaTypes: MediaTypes, private readonly unread: Unread) {
@@ -145,13 +147,19 @@ export class Content {
   }
 
   #table(table: XmlElement): string {
-    const repeated = (text: string, times: string | undefined): string[] =>
-      Array(countOf(times, MAX_REPEATS)).fill(text);
     return table.descendants("table-row").flatMap((row) => {
       const cells = row.children().filter(({ name }) => name.endsWith("table-cell"))
-        .flatMap((cell) => repeated(this.text(cell), cell.attributes["table:number-columns-repeated"]));
-      return repeated(tableRow(cells), row.attributes["table:number-rows-repeated"]);
+        .flatMap((cell) => this.#repeated(this.text(cell), cell.attributes["table:number-columns-repeated"]));
+      return this.#repeated(tableRow(cells), row.attributes["table:number-rows-repeated"]);
     }).join("\n");
+  }
+
+  #repeated(text: string, times: string | undefined): string[] {
+    const count = countOf(times, MAX_REPEATS);
+    this.#repeatedCharacters += (count - 1) * text.length;
+    // The repeats of tables inside tables multiply, so waiting for the whole text could take for ever.
+    assertWithinTextLimit(this.#repeatedCharacters);
+    return Array(count).fill(text);
   }
 
   /** A frame holds one thing, and then perhaps a picture of it for programs that cannot show it. */
