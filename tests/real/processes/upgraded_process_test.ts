@@ -3,7 +3,10 @@ import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { setProcessStage } from "../../support/nova.ts";
 import { PRODUCT, runInHome } from "../../support/product.ts";
 
-Deno.test("once an upgrade has removed Nova's files", { ignore: Deno.build.os !== "linux" }, async (test) => {
+// It copies and removes Deno itself, which NOVA_BIN does not name.
+const ignore = Deno.build.os !== "linux" || Deno.env.has("NOVA_BIN");
+
+Deno.test("once an upgrade has removed Nova's files", { ignore }, async (test) => {
   await using nova = await setProcessStage();
   const folder = `${nova.home.path}/installed`;
   mkdirSync(folder);
